@@ -46,8 +46,9 @@ class _Cache(FunctionCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         # Machine code holds its callees', but Numba's stamp is of the caller's file alone.
+        # The version is compared before any type is unpickled, whose module may be gone.
         neighbours = _digest(Path(function.__code__.co_filename).parent)
-        self._cache_file._source_stamp = self._cache_file._source_stamp, neighbours
+        self._cache_file._version = self._cache_file._version, neighbours
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         """Numba's own first imports all that it needs to compile, which takes half a second."""

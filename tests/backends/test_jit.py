@@ -5,6 +5,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
+import pytest
 from numba.extending import is_jitted
 
 import gpuhic
@@ -28,14 +29,35 @@ from gpuhic.backends.jit import compiled_inline
 def step():
     return {}
 """
+_USER_OF_A_TYPE = """
+from gpuhic.backends.jit import compiled
+from {} import Pair
+
+@compiled
+def total(pair):
+    return pair.left + pair.right
+
+print(total(Pair(1, 2)))
+"""
 
 
-def test_cached_code_runs_without_the_compiler_until_a_callees_file_changes(tmp_path):
-    def run():
-        words = [sys.executable, "-B", tmp_path / "caller.py"]
-        env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
-        return subprocess.check_output(words, env=env, text=True).strip()
+@pytest.fixture
+def run(tmp_path):
+    words = [sys.executable, "-B", tmp_path / "caller.py"]
+    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    return lambda: subprocess.check_output(words, env=env, text=True).strip()
 
+
+def test_an_upgrade_may_remove_a_module_that_the_cache_names(tmp_path, run):
+    for module in ("old", "new"):
+        source = tmp_path / f"{module}.py"
+        source.write_text("import collections; Pair = collections.namedtuple('Pair', 'left right')")
+        (tmp_path / "caller.py").write_text(_USER_OF_A_TYPE.format(module))
+        assert run() == "3"
+        source.unlink()
+
+
+def test_cached_code_runs_without_the_compiler_until_a_callees_file_changes(tmp_path, run):
     (tmp_path / "caller.py").write_text(_CALLER)
     (tmp_path / "callee.py").write_text(_CALLEE.format(1))
     assert [run(), run()] == ["[0, 1, 2] compiled", "[0, 1, 2] loaded"]
