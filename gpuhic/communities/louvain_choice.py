@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from gpuhic.backends.jit import compiled_in_place, compiled_inline
+from gpuhic.backends.jit import compiled, compiled_in_place, compiled_inline
 
 BEST, RANDOM, WEIGHTED = range(3)
+_NO_PULL = np.int32(np.iinfo(np.int32).min)
 _HALF = np.uint64(32)
 _RAFFLE_STRIDE = 32
 
@@ -26,6 +27,20 @@ def shuffle(order: np.ndarray, key: np.uint64) -> None:
         other = ((draw(key, position) >> _HALF) * np.uint64(position + 1)) >> _HALF
         order[position] = order[other]
         order[other] = position
+
+
+@compiled
+def close_gaps(label: np.ndarray) -> int:
+    """Number the communities from 0, in their present order, and say how many they are."""
+    number = np.zeros(len(label), np.int32)
+    for node in range(len(label)):
+        number[label[node]] = 1
+    count = 0
+    for name in range(len(label)):
+        number[name], count = count, count + number[name]
+    for node in range(len(label)):
+        label[node] = number[label[node]]
+    return count
 
 
 @compiled_inline
@@ -53,6 +68,28 @@ def mark_linked(stacked: np.ndarray, node: Any, label: np.ndarray, linked: np.nd
     for other in range(len(label)):
         community = label[other]
         linked[np.uint32(community if link(stacked, node, other) > 0 else nowhere)] = True
+
+
+@compiled_inline
+def pick(
+    stacked: np.ndarray,
+    node: Any,
+    label: np.ndarray,
+    pulls: np.ndarray,
+    linked: np.ndarray,
+    rule: int,
+    luck: np.uint64,
+) -> int:
+    """The community that a bin should be in, given every one's pull. An empty one's is 0."""
+    home = label[node]
+    own, strongest = pulls[np.uint32(home)], largest(pulls, _NO_PULL)
+    if strongest > own and needs_link(own, strongest, rule):
+        mark_linked(stacked, node, label, linked)
+        for community in range(len(pulls)):
+            pull = pulls[community]
+            pulls[community] = pull if linked[community] else _NO_PULL
+        strongest = largest(pulls, _NO_PULL)
+    return choose(pulls, own, strongest, rule, luck) if strongest > own else home
 
 
 @compiled_in_place

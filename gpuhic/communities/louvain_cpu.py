@@ -9,8 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from gpuhic.backends.jit import compiled, compiled_in_place
+from gpuhic.communities.louvain_choice import BEST
 from gpuhic.communities.louvain_level import Level, regroup, settle, start_level
-from gpuhic.communities.louvain_opening import Shortlists, open_run, shortlist
+from gpuhic.communities.louvain_scans import open_by_scans
+from gpuhic.communities.louvain_shortlists import Shortlists, open_by_shortlists, shortlist
 from gpuhic.communities.network import Network, padded_matrix
 
 
@@ -42,7 +44,11 @@ def run_louvain(
     size = len(rows)
     for run in range(len(keys)):
         stream = keys[run : run + 1].copy()
-        bins = start_level(stacked, rows, open_run(stacked, shortlists, rows, rule, stream))
+        if rule == BEST:
+            opened = open_by_shortlists(stacked, shortlists, rows, stream)
+        else:
+            opened = open_by_scans(stacked, rule, stream)
+        bins = start_level(stacked, rows, opened)
         changed = settle(bins, rule, stream) or bins.alive[0] < size
         while changed:
             merged, group = _merge(bins)

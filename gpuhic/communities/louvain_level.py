@@ -18,6 +18,7 @@ from gpuhic.backends.jit import compiled, compiled_in_place, compiled_inline
 from gpuhic.communities.louvain_choice import (
     BEST,
     choose,
+    close_gaps,
     draw,
     largest,
     link,
@@ -50,14 +51,9 @@ class Level(NamedTuple):
 
 @compiled
 def start_level(stacked: np.ndarray, rows: np.ndarray, names: np.ndarray) -> Level:
-    """Each node is in the community that `names` gives. The communities keep their order."""
+    """Each node is in the community that `names` gives, whose gaps are closed."""
     size, width = len(names), stacked.shape[1]
-    number = np.zeros(size, np.int32)
-    for node in range(size):
-        number[names[node]] = 1
-    count = 0
-    for name in range(size):
-        number[name], count = count, count + number[name]
+    count = close_gaps(names)
     level = Level(
         stacked,
         rows,
@@ -74,7 +70,7 @@ def start_level(stacked: np.ndarray, rows: np.ndarray, names: np.ndarray) -> Lev
     )
     start = 0
     for node in range(size):
-        level.label[node] = community = number[names[node]]
+        level.label[node] = community = names[node]
         if node + 1 < size and names[node + 1] == names[node]:
             continue
         row, before, after = rows[community], stacked[start], stacked[node + 1]

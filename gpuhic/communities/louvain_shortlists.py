@@ -1,4 +1,4 @@
-"""The first sweeps of a Louvain run, while communities are small and most bins move.
+"""The first sweeps of a Louvain run under the default move rule, while communities are small.
 
 A small community's pull is summed from its members. One that pulls a bin hard must hold one of the
 bin's strongest links, so a shortlist of those mostly finds the best move, and proves it, without
@@ -10,21 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gpuhic.backends.jit import compiled, compiled_in_place, compiled_inline
-from gpuhic.communities.louvain_choice import (
-    BEST,
-    choose,
-    draw,
-    largest,
-    link,
-    mark_linked,
-    needs_link,
-    shuffle,
-)
+from gpuhic.communities.louvain_choice import BEST, draw, link, pick, shuffle
 
 _SMALL = 14  # The most members of a community that has no summed row.
 _LISTED = 32
 _NO_ROW = _UNPROVEN = -1
-_NO_PULL = np.int32(np.iinfo(np.int32).min)
 _NAME_BITS = 16
 _FIRST_NAME = (1 << _NAME_BITS) - 1
 
@@ -79,8 +69,8 @@ def shortlist(matrix: np.ndarray) -> Shortlists:
 
 
 @compiled
-def open_run(
-    stacked: np.ndarray, shortlists: Shortlists, rows: np.ndarray, rule: int, stream: np.ndarray
+def open_by_shortlists(
+    stacked: np.ndarray, shortlists: Shortlists, rows: np.ndarray, stream: np.ndarray
 ) -> np.ndarray:
     """Sweep the bins, each alone at first, while this is the quicker way, and give their labels."""
     size = len(stacked) - 1
@@ -105,7 +95,7 @@ def open_run(
     while True:
         key = draw(stream[0], -1)
         shuffle(order, key)
-        moves, scans = _sweep(opening, shortlists, order, rule, key)
+        moves, scans = _sweep(opening, shortlists, order)
         # A sweep that moves nothing is left for `settle` to repeat, which ends the level.
         if moves > 0:
             stream[0] = key
@@ -116,18 +106,16 @@ def open_run(
 
 
 @compiled_in_place
-def _sweep(
-    opening: _Opening, shortlists: Shortlists, order: np.ndarray, rule: int, key: np.uint64
-) -> tuple[int, int]:
+def _sweep(opening: _Opening, shortlists: Shortlists, order: np.ndarray) -> tuple[int, int]:
     """How many bins moved, and how many had their whole row read."""
     moves = scans = 0
     for community in range(len(order)):
         opening.weighed_for[community] = -1
     for position in range(len(order)):
         node = np.uint32(order[position])
-        target = _search(opening, shortlists, node) if rule == BEST else _UNPROVEN
+        target = _search(opening, shortlists, node)
         if target == _UNPROVEN:
-            target = _scan(opening, node, rule, draw(key, len(order) + node))
+            target = _scan(opening, node)
             scans += 1
         if target != opening.label[node]:
             _leave(opening, node)
@@ -173,21 +161,14 @@ def _pull(opening: _Opening, community: Any, node: Any) -> Any:
 
 
 @compiled_inline
-def _scan(opening: _Opening, node: Any, rule: int, luck: np.uint64) -> int:
-    """The community that `node` should be in, from its whole row."""
-    label, pulls, home = opening.label, opening.pulls, opening.label[node]
+def _scan(opening: _Opening, node: Any) -> int:
+    """The community that pulls hardest, from the bin's whole row."""
+    stacked, label, pulls = opening.stacked, opening.label, opening.pulls
     for community in range(len(pulls)):
-        pulls[community] = np.int32(0) if opening.members[community] > 0 else _NO_PULL
+        pulls[community] = 0
     for other in range(len(label)):
-        pulls[np.uint32(label[other])] += link(opening.stacked, node, other)
-    own, strongest = pulls[home], largest(pulls, _NO_PULL)
-    if strongest > own and needs_link(own, strongest, rule):
-        mark_linked(opening.stacked, node, label, opening.linked)
-        for community in range(len(pulls)):
-            pull = pulls[community]
-            pulls[community] = pull if opening.linked[community] else _NO_PULL
-        strongest = largest(pulls, _NO_PULL)
-    return choose(pulls, own, strongest, rule, luck) if strongest > own else home
+        pulls[np.uint32(label[other])] += link(stacked, node, other)
+    return pick(stacked, node, label, pulls, opening.linked, BEST, np.uint64(0))
 
 
 @compiled_inline
