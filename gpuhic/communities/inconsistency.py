@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from gpuhic.backends.workers import Workers
-from gpuhic.communities.overlaps import ONE, Partitions, describe, sum_overlaps
+from gpuhic.communities.distinct import Communities, Layout, distinct_communities
+from gpuhic.communities.overlaps import ONE, Overlaps, sum_overlaps
 
 
 @dataclass(frozen=True)
@@ -35,38 +36,28 @@ class Inconsistency:
 
 def measure(ensembles: Sequence[np.ndarray], workers: Workers) -> list[Inconsistency]:
     """Each ensemble is runs x bins, with each run's communities numbered from 0."""
-    groupings: list[tuple[np.ndarray, np.ndarray]] = []
+    described: list[tuple[Communities, Layout]] = []
 
-    def collapsed() -> Iterator[Partitions]:
-        # Lazy, so that the workers start on one ensemble while the next is collapsed.
+    def describe() -> Iterator[Communities]:
+        # Lazy, so that the workers start on one ensemble while the next is described.
         for labels in ensembles:
-            distinct, run_kind = _distinct_rows(labels)
-            by_block, block_of = _distinct_rows(distinct.T)
-            groupings.append((run_kind, block_of))
-            yield describe(by_block.T, np.bincount(run_kind), np.bincount(block_of))
+            described.append(distinct_communities(labels))
+            yield described[-1][0]
 
-    sums = sum_overlaps(collapsed(), workers)
-    results = []
-    for (run_kind, block_of), (similarity, jaccard) in zip(groupings, sums, strict=True):
-        repeats = np.bincount(run_kind)
-        per_run = (similarity / (ONE * len(block_of)) + repeats)[run_kind]
-        mean_jaccard = (2 * (jaccard / ONE) + (repeats**2).sum()) / len(run_kind) ** 2
-        pai = float(len(per_run) / per_run.mean())
-        results.append(
-            Inconsistency(
-                pai, _jackknife(per_run), 1 / mean_jaccard[block_of], int(per_run.argmax())
-            )
-        )
-    return results
+    sums = sum_overlaps(describe(), workers)
+    return [_from_sums(*one, overlaps) for one, overlaps in zip(described, sums, strict=True)]
 
 
-def _distinct_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The different rows in order of first appearance, and which of them each row is."""
-    rows = np.ascontiguousarray(rows)
-    kinds: dict[bytes, int] = {}
-    as_bytes = rows.view(f"V{rows[0].nbytes}").ravel().tolist()
-    kind = np.array([kinds.setdefault(row, len(kinds)) for row in as_bytes])
-    return np.frombuffer(b"".join(kinds), rows.dtype).reshape(len(kinds), -1), kind
+def _from_sums(found: Communities, layout: Layout, overlaps: Overlaps) -> Inconsistency:
+    """Adds each community's overlap with itself, which is whole."""
+    repeats, runs = found.repeats.astype(np.int64), len(layout.run_start)
+    similarity = overlaps.similarity + repeats * found.size * ONE
+    per_run = np.add.reduceat(similarity[layout.community], layout.run_start)
+    per_run = per_run / (ONE * len(layout.block))
+    alike = np.add.reduceat(repeats[found.holders] ** 2, found.holder_start[:-1])
+    mei = runs**2 * ONE / (2 * overlaps.jaccard + alike * ONE)
+    pai = float(runs / per_run.mean())
+    return Inconsistency(pai, _jackknife(per_run), mei[layout.block], int(per_run.argmax()))
 
 
 def _jackknife(per_run: np.ndarray) -> float:

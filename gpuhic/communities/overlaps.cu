@@ -1,7 +1,7 @@
-// How the communities of every pair of runs overlap: the twin of `_add_later_runs` in overlaps.py.
+// How the communities of an ensemble overlap: the twin of `_sum_share` in overlaps.py.
 //
-// A thread block takes one run at a time, and each of its threads one later run. No two runs share
-// a community's number, so no two threads share a counter, and no barrier is needed.
+// A thread block takes one community at a time. Each of its warps takes one of that community's
+// blocks of bins, and each lane one of the earlier communities that hold it.
 
 #include "thread_block.cuh"
 
@@ -14,41 +14,42 @@ INLINE void add_warp_to(i64* total, i64 value) {
 
 // `counters` holds a zero for each community, for each thread block, and is left so.
 extern "C" __global__ void sum_overlaps(
-    const int* repeats, const int* block_size, const int* community, const int* community_size,
-    const int* by_community, const i64* reciprocal, int runs, int blocks, int communities,
-    int* counters, i64* similarity, i64* jaccard) {
+    const int* repeats, const int* size, const int* block_size, const int* block_start,
+    const unsigned* blocks, const int* holder_start, const unsigned* holders,
+    const i64* reciprocal, int communities, int* counters, i64* similarity, i64* jaccard) {
     int* const shared = counters + i64(blockIdx.x) * communities;
-    const int lane = threadIdx.x % 32;
-    for (int run = blockIdx.x; run < runs; run += gridDim.x) {
-        const int* const sorted = by_community + i64(run) * blocks;
-        // A later run always falls to the same thread, and a warp stays whole for its sums.
-        for (int other = threadIdx.x; other - lane < runs; other += blockDim.x) {
-            if (other - lane + 31 <= run) continue;
-            const bool is_later = run < other && other < runs;
-            const i64 its_repeats = is_later ? repeats[other] : 0;
-            const auto of = [&](int which, int index) {
-                return community[i64(sorted[index]) * runs + which];
-            };
-            i64 pair = 0;
-            for (int start = 0, stop = 0; start < blocks; start = stop) {
-                const int ours = of(run, start), x = community_size[ours];
-                for (; stop < blocks && of(run, stop) == ours; ++stop)
-                    if (is_later) shared[of(other, stop)] += block_size[sorted[stop]];
-                for (int index = start; index < stop; ++index) {
-                    i64 weighted = 0;
-                    if (is_later) {
-                        const int theirs = of(other, index);
-                        const int n = shared[theirs], y = community_size[theirs];
-                        pair += block_size[sorted[index]] * (n * reciprocal[max(x, y)] >> 16);
-                        weighted = its_repeats * (n * reciprocal[x + y - n] >> 16);
-                    }
-                    add_warp_to(&jaccard[sorted[index]], repeats[run] * weighted);
-                }
-                for (int index = start; is_later && index < stop; ++index)
-                    shared[of(other, index)] = 0;
-            }
-            add_warp_to(&similarity[run], its_repeats * pair);
-            if (is_later) add_to(&similarity[other], repeats[run] * pair);
-        }
+    for (int ours = blockIdx.x; ours < communities; ours += gridDim.x) {
+        const auto each_block = [&](auto visit) {
+            const int first = block_start[ours] + threadIdx.x / 32, stop = block_start[ours + 1];
+            for (int at = first; at < stop; at += blockDim.x / 32) visit(blocks[at]);
+            __syncthreads();
+        };
+        const auto each_earlier = [&](int block, auto visit) {
+            const int first = holder_start[block] + threadIdx.x % 32, end = holder_start[block + 1];
+            for (int at = first; at < end && holders[at] < ours; at += 32) visit(holders[at]);
+        };
+        each_block([&](int block) {
+            each_earlier(block, [&](int theirs) { atomicAdd(&shared[theirs], block_size[block]); });
+        });
+        const int x = size[ours], times = repeats[ours];
+        each_block([&](int block) {
+            i64 total = 0;
+            each_earlier(block, [&](int theirs) {
+                const int n = shared[theirs];
+                total += repeats[theirs] * (n * reciprocal[x + size[theirs] - n] >> 16);
+            });
+            add_warp_to(&jaccard[block], times * total);
+        });
+        i64 total = 0;
+        each_block([&](int block) {
+            each_earlier(block, [&](int theirs) {
+                const int n = atomicExch(&shared[theirs], 0);  // So a pair counts only once.
+                if (n == 0) return;
+                const i64 pair = n * (n * reciprocal[max(x, size[theirs])] >> 16);
+                total += repeats[theirs] * pair;
+                add_to(&similarity[theirs], times * pair);
+            });
+        });
+        add_warp_to(&similarity[ours], total);
     }
 }

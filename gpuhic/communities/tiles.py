@@ -12,6 +12,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 SIDE = 8
+_intrinsic: Any = intrinsic  # Its annotation does not know that callers leave out `typing`.
 _VECTOR = ir.VectorType(ir.IntType(32), SIDE)
 # Three rounds interleave single entries, pairs and halves. For each: how far apart its two rows
 # are, and the entries of both that go into the first result and into the second.
@@ -48,7 +49,7 @@ def _addresses(context: Any, builder: Any, signature: Any, arguments: Any) -> li
     return addresses
 
 
-@intrinsic
+@_intrinsic
 def load(typing: Any, matrix: Any, rows: Any, column: Any) -> Any:
     """The tile that starts at `column` in each of a tuple of rows."""
 
@@ -59,7 +60,7 @@ def load(typing: Any, matrix: Any, rows: Any, column: Any) -> Any:
     return _TILE(matrix, rows, column), emit
 
 
-@intrinsic
+@_intrinsic
 def store(typing: Any, matrix: Any, rows: Any, column: Any, tile: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         addresses = _addresses(context, builder, signature, arguments)
@@ -69,7 +70,7 @@ def store(typing: Any, matrix: Any, rows: Any, column: Any, tile: Any) -> Any:
     return types.void(matrix, rows, column, tile), emit
 
 
-@intrinsic
+@_intrinsic
 def add_to(typing: Any, matrix: Any, rows: Any, column: Any, tile: Any) -> Any:
     """Add a tile to those rows. A row that is named twice gets both lines."""
 
@@ -81,7 +82,7 @@ def add_to(typing: Any, matrix: Any, rows: Any, column: Any, tile: Any) -> Any:
     return types.void(matrix, rows, column, tile), emit
 
 
-@intrinsic
+@_intrinsic
 def minus(typing: Any, first: Any, second: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         lines = (cgutils.unpack_tuple(builder, tile) for tile in arguments)
@@ -90,7 +91,7 @@ def minus(typing: Any, first: Any, second: Any) -> Any:
     return _TILE(first, second), emit
 
 
-@intrinsic
+@_intrinsic
 def transposed(typing: Any, tile: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         lines = cgutils.unpack_tuple(builder, arguments[0])
