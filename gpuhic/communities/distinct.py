@@ -41,7 +41,7 @@ def distinct_communities(labels: np.ndarray) -> tuple[Communities, Layout]:
     run_start = counts.cumsum(dtype=np.int32) - counts
     named = by_block + run_start
     _, first, community, repeats = np.unique(
-        _same_blocks(named, counts.sum()),
+        _same_blocks(named, int(counts.sum())),
         return_index=True,
         return_inverse=True,
         return_counts=True,
@@ -49,9 +49,9 @@ def distinct_communities(labels: np.ndarray) -> tuple[Communities, Layout]:
     number = np.full(len(community), -1, np.int32)
     number[first] = np.arange(len(first))
     block_size = np.bincount(block).astype(np.int32)
-    size, *by_holder = _blocks_of(named, number, len(first), block_size)
-    by_member = _holders_of(*by_holder, len(block_size))
-    found = Communities(repeats.astype(np.int32), size, block_size, *by_holder, *by_member)
+    size, block_start, blocks = _blocks_of(named, number, len(first), block_size)
+    holders = _holders_of(block_start, blocks, len(block_size))
+    found = Communities(repeats.astype(np.int32), size, block_size, block_start, blocks, *holders)
     return found, Layout(community, run_start, block)
 
 

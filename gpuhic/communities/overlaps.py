@@ -8,7 +8,7 @@ summed in fixed point, so that the sums are the same on any device.
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -67,7 +67,8 @@ def _sum_share(found: Communities, reciprocal: np.ndarray, first: int, step: int
     similarity, jaccard = np.zeros(len(size), np.int64), np.zeros(len(block_size), np.int64)
     reached = holder_start.copy()
     for ours in range(first, len(size), step):
-        its_blocks, count = blocks[block_start[ours] : block_start[ours + 1]], np.uint64(0)
+        its_blocks = blocks[block_start[ours] : block_start[ours + 1]]
+        count: Any = np.uint64(0)
         for block in its_blocks:
             while holders[reached[block]] < ours:
                 reached[block] += 1
@@ -86,7 +87,7 @@ def _sum_share(found: Communities, reciprocal: np.ndarray, first: int, step: int
         for block in its_blocks:
             total = 0
             for theirs in holders[holder_start[block] : reached[block]]:
-                total += shared[theirs]
+                total += int(shared[theirs])
             jaccard[block] += times * total
         for theirs in met[:count]:
             shared[theirs] = 0
