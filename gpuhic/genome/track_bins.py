@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -58,6 +59,16 @@ class TrackBins:
     def grid(self, chrom: str) -> np.ndarray:
         """Each kept bin's index on the chromosome's grid."""
         return np.concatenate([np.arange(first, stop) for first, stop in self.stretches[chrom]])
+
+    def split(self, chrom: str, parts: int) -> list[np.ndarray]:
+        """The chromosome's stretches, cut into so many parts with about as many bins in each."""
+        kept = self.stretches[chrom]
+        ends = np.diff(kept).cumsum()
+        shares = ends[-1] * np.arange(parts + 1) // parts
+        stretch = np.searchsorted(ends, shares)
+        cuts = kept[stretch, 1] - (ends[stretch] - shares)
+        clipped = (kept.clip(*limits) for limits in pairwise(cuts))
+        return [part[part[:, 0] < part[:, 1]] for part in clipped]
 
     def coordinates(self, chrom: str) -> tuple[np.ndarray, np.ndarray]:
         """Each kept bin's start and end."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from itertools import repeat
 from pathlib import Path
 from typing import Any
@@ -130,7 +130,7 @@ def _needs(bins: TrackBins, tracks: Collection[Track], cores: int, bin_size: int
     """At the size of `bins`, or roughly at a larger one."""
     counts = {c: -(-bins.count(c) * bins.bin_size // bin_size) for c in bins.chroms}
     per_thread = 8 * max(counts.values()) + (32 << 20)
-    memory = 8 * sum(counts.values()) + min(cores, len(tracks)) * per_thread
+    memory = min(cores, len(tracks)) * per_thread
     values = sum(counts[chrom] for track in tracks for chrom in track.spelling)
     return Needs(memory, 4 * values + _HEADER_BYTES * len(tracks))
 
@@ -143,10 +143,6 @@ class _Binning:
     bins: TrackBins
     statistic: StatisticName
     threads: int  # For each track. More than one where there are cores to spare.
-
-    @cached_property
-    def grids(self) -> dict[str, np.ndarray]:
-        return {chrom: self.bins.grid(chrom) for chrom in self.bins.chroms}
 
     def __call__(
         self, track: Track, workers: Workers, advance: Callable[[float], None]
@@ -172,15 +168,14 @@ class _Binning:
                 Binner(file, self.bins.bin_size, self.statistic) for _ in range(self.threads)
             ]
             for chrom, name in track.spelling.items():
-                grid = self.grids[chrom]
-                if self.threads == 1 or len(grid) * self.bins.bin_size < _SHORTEST_SHARED:
-                    values = binners[0].bins(name, grid)
+                if self.threads == 1 or self.bins.chrom_sizes[chrom] < _SHORTEST_SHARED:
+                    values = binners[0].bins(name, self.bins.stretches[chrom])
                 else:
-                    parts = np.array_split(grid, self.threads)
+                    parts = self.bins.split(chrom, self.threads)
                     binned = workers.pool.map(Binner.bins, binners, repeat(name), parts)
                     values = np.concatenate(list(binned))
                 if not np.isfinite(values).all():
-                    start = grid[np.isfinite(values).argmin()] * self.bins.bin_size
+                    start = self.bins.coordinates(chrom)[0][np.isfinite(values).argmin()]
                     raise InputError(
                         f"{track.path} is infinite at {name}:{start:,}, so it has no correlation. "
                         "Cap its values, or leave the place out with --blacklist."

@@ -131,7 +131,7 @@ def bin_all(path: Path) -> None:
     with open_bigwig(path) as file:
         binner = Binner(file, BIN, "median")
         for chrom, size in file.chrom_sizes.items():
-            binner.bins(chrom, np.arange(size // BIN))
+            binner.bins(chrom, np.array([[0, size // BIN]]))
 
 
 def into_store(paths: list[Path], cores: int) -> None:

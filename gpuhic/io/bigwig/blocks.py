@@ -48,6 +48,15 @@ def most_runs(block_bytes: int) -> int:
 
 
 @compiled
+def first_batch(blocks: np.ndarray, most: int) -> tuple[int, int, int]:
+    """How many of the first blocks lie end to end in the file, where, and in how many bytes."""
+    count, offset, size = 1, blocks[0].offset, blocks[0].size
+    while count < min(most, len(blocks)) and blocks[count].offset == offset + size:
+        count, size = count + 1, size + blocks[count].size
+    return count, offset, size
+
+
+@compiled
 def append_runs(
     raw: np.ndarray,
     blocks: np.ndarray,

@@ -30,7 +30,8 @@ def fill_bins(
     ends: np.ndarray,
     values: np.ndarray,
     count: int,
-    grid: np.ndarray,
+    stretches: np.ndarray,
+    waiting: int,
     bin_size: int,
     chrom_size: int,
     statistic: int,
@@ -38,46 +39,50 @@ def fill_bins(
     weights: np.ndarray,
     spare: np.ndarray,
 ) -> tuple[int, int]:
-    """Fill `out` for the leading bins of `grid` that runs 1 to `count` cover whole.
+    """Fill in the bins from `waiting` on that runs 1 to `count` cover whole.
 
-    Returns how many those were, and the first run that later bins may need. `values` has room for
-    LANES more than `count`; `weights` and `spare` are scratch of the same length.
+    `out` holds the stretches' bins end to end, and starts as zeros. Returns the first bin that
+    still waits, and the first run that it may need. `values` has room for LANES more than `count`;
+    `weights` and `spare` are scratch of the same length.
     """
     reach, one = ends[count - 1], np.uint64(1)
     run = one  # Unsigned, which spares Numba's test for negative indices.
-    done = 0
-    while done < len(grid):
-        start = grid[done] * bin_size
-        end = min(start + bin_size, chrom_size)
-        if start >= reach:
-            return done, count
-        while ends[run] <= start:
-            run += one
-        if end > reach:
-            return done, _signed(run)
-        if ends[run] >= end:
-            # A gap in a sparse track covers many bins.
-            value, last_start = values[run], ends[run] - bin_size
-            out[done], done = value, done + 1
-            while done < len(grid) and grid[np.uint64(done)] * bin_size <= last_start:
-                out[np.uint64(done)], done = value, done + 1
-            run += np.uint64(ends[run] == end)
-            continue
-        first, at = run, start
-        while ends[run] < end:
-            weights[run - first] = ends[run] - at
-            at = ends[run]
-            run += one
-        weights[run - first] = end - at
-        runs = _signed(run - first) + 1
-        if statistic != MEDIAN:
-            out[done] = _mean_or_max(values[first:], weights, runs, end - start, statistic)
-        elif runs <= _FEW_RUNS:
-            out[done] = _median_of_few(values, weights, _signed(first), runs, end - start)
-        else:
-            out[done] = _median_of_many(values[first:], weights, runs, end - start, spare)
-        run, done = run + np.uint64(ends[run] == end), done + 1
-    return len(grid), count
+    dropped = stop = 0
+    for stretch in range(len(stretches)):
+        dropped += stretches[stretch, 0] - stop
+        waiting, stop = max(waiting, stretches[stretch, 0]), stretches[stretch, 1]
+        while waiting < stop:
+            start, place = waiting * bin_size, np.uint64(waiting - dropped)
+            end = min(start + bin_size, chrom_size)
+            if start >= reach:
+                return waiting, count
+            while ends[run] <= start:
+                run += one
+            if end > reach:
+                return waiting, _signed(run)
+            if ends[run] >= end:
+                # A gap in a sparse track covers many bins.
+                bins = max(1, min(stop, ends[run] // bin_size) - waiting)
+                if values[run] != 0:
+                    for later in range(bins):
+                        out[place + np.uint64(later)] = values[run]
+                waiting += bins
+                continue
+            first, at = run, start
+            while ends[run] < end:
+                weights[run - first] = ends[run] - at
+                at = ends[run]
+                run += one
+            weights[run - first] = end - at
+            runs = _signed(run - first) + 1
+            if statistic != MEDIAN:
+                out[place] = _mean_or_max(values[first:], weights, runs, end - start, statistic)
+            elif runs <= _FEW_RUNS:
+                out[place] = _median_of_few(values, weights, _signed(first), runs, end - start)
+            else:
+                out[place] = _median_of_many(values[first:], weights, runs, end - start, spare)
+            run, waiting = run + np.uint64(ends[run] == end), waiting + 1
+    return waiting, count
 
 
 @compiled_in_place

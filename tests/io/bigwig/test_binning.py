@@ -4,6 +4,7 @@ import pytest
 
 from gpuhic.chip import bin_track
 from gpuhic.errors import InputError, UsageError
+from gpuhic.genome.track_bins import TrackBins
 from gpuhic.io.bigwig import binning
 from gpuhic.io.bigwig.binning import Binner
 from gpuhic.io.bigwig.index import open_bigwig
@@ -69,9 +70,13 @@ def test_chosen_bins_equal_those_of_the_whole_chromosome(tmp_path, seed):
     rng = np.random.default_rng(seed)
     with open_bigwig(tmp_path / "a.bw") as file:
         binner = Binner(file, 200, "median")
-        for count in (1, 2, 3, 5, 50, len(whole) // 2):
-            grid = np.sort(rng.choice(len(whole), count, replace=False))
-            np.testing.assert_array_equal(binner.bins("chr1", grid), whole[grid])
+        for count in (1, 2, 3, 5, 50, len(whole) // 3):
+            limits = np.sort(rng.choice(len(whole) + 1, (count, 2), replace=False), axis=None)
+            bins = TrackBins(200, file.chrom_sizes, {"chr1": limits.reshape(-1, 2)})
+            for parts in (1, 3, 40):
+                found = [binner.bins("chr1", part) for part in bins.split("chr1", parts)]
+                np.testing.assert_array_equal(np.concatenate(found), whole[bins.grid("chr1")])
+                assert np.ptp([len(part) for part in found]) <= 1
 
 
 def test_files_of_every_writer_equal_pybigwig_with_numpy(real_data):

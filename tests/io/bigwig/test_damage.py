@@ -14,7 +14,7 @@ from gpuhic.io.bigwig.blocks import _libdeflate
 from gpuhic.io.bigwig.index import open_bigwig
 
 SIZE = 4_000
-EVERY_BIN, A_VIEW = np.arange(SIZE // 20), np.r_[70:74]
+EVERY_BIN, A_VIEW = np.array([[0, SIZE // 20]]), np.array([[70, 74]])
 
 
 def section(start, kind, rng):
@@ -50,13 +50,13 @@ def assemble(sections, compress=True, bounds=None):
     return header + chroms + count + blocks + tree + b"".join(leaves) + header[:4]
 
 
-def outcome(path, content, grid=EVERY_BIN):
+def outcome(path, content, stretches=EVERY_BIN):
     """The bins, or None for an error that names the file."""
     path.write_bytes(content)
     try:
         with open_bigwig(path) as file:
             (chrom,) = file.chrom_sizes
-            return Binner(file, 20, "median").bins(chrom, grid)
+            return Binner(file, 20, "median").bins(chrom, stretches)
     except InputError as error:
         if str(path) not in str(error):
             raise
@@ -76,15 +76,15 @@ def test_the_assembled_file_reads_as_in_pybigwig(path, compress):
     np.testing.assert_allclose(ours, np.median(bases.reshape(-1, 20), axis=1), rtol=1e-6)
 
 
-@pytest.mark.parametrize("grid", [EVERY_BIN, A_VIEW])
-def test_no_changed_byte_gives_a_wrong_value(path, grid):
+@pytest.mark.parametrize("stretches", [EVERY_BIN, A_VIEW])
+def test_no_changed_byte_gives_a_wrong_value(path, stretches):
     content, rng = assemble(sound_sections()), np.random.default_rng(1)
-    expected, errors = outcome(path, content, grid), 0
+    expected, errors = outcome(path, content, stretches), 0
     for at in set(range(len(content))) - set(range(108, 112)):  # Nothing repeats the chrom's size.
         for change in (1 << rng.integers(8), rng.integers(1, 256)):
             damaged = bytearray(content)
             damaged[at] ^= change
-            if (bins := outcome(path, damaged, grid)) is None:
+            if (bins := outcome(path, damaged, stretches)) is None:
                 errors += 1
             else:
                 assert (bins == expected).all(), f"byte {at} ^ {change}"
