@@ -57,8 +57,9 @@ class DenseMap(ContactMap):
         wanted = np.flatnonzero(is_on_chrom & (places >= 0) & (places < len(bins)))
         places = places[wanted]
         matrix = np.zeros((len(bins), len(bins)), np.float32)
+        target, source = _as_slice(places), _as_slice(wanted)
         for place, values in zip(places, self._rows(wanted.tolist()), strict=True):
-            matrix[place][places] = values[wanted]
+            matrix[place][target] = values[source]
         return matrix
 
     @abstractmethod
@@ -123,7 +124,7 @@ class DenseTextMap(DenseMap):
         if _positions(labels) is None and header:
             labels = header
         super().__init__(table.path, size, labels, resolution, chroms, bins)
-        self._columns = self._column_of_each_row(labels, header)
+        self._columns = _as_slice(self._column_of_each_row(labels, header))
 
     def _column_of_each_row(self, labels: list[str], header: list[str]) -> np.ndarray:
         """A spreadsheet sorts the rows and leaves the columns, and a pivot may drop either."""
@@ -211,6 +212,12 @@ class NpyMap(DenseMap):
                 if len(data) < row_bytes:
                     raise damaged(self.path, f"it ends before row {row + 1:,} of {self._size:,}")
                 yield np.frombuffer(data, self._dtype)
+
+
+def _as_slice(indices: np.ndarray) -> slice | np.ndarray:
+    """The same indices. A slice is several times faster, and most files allow one."""
+    is_unbroken = len(indices) > 0 and (np.diff(indices) == 1).all()
+    return slice(indices[0], indices[-1] + 1) if is_unbroken else indices
 
 
 def _label_columns(table: TextTable) -> int:

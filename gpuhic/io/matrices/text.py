@@ -105,7 +105,7 @@ def split_cells(line: str, separator: str | None) -> list[str]:
         cells = quoted_cells(spaced, separator or " ")
     else:
         cells = line.split(separator)
-    return [cell.strip() for cell in cells]
+    return list(map(str.strip, cells))
 
 
 def read_number(cell: str, separator: str | None = None) -> float | None:
@@ -142,8 +142,9 @@ def inspect_text(path: Path) -> TextTable:
         separator = "\t"
     labels = text_columns(split_cells(typical, separator), separator)
     table = [split_cells(line, separator) for _, line in lines]
-    for (number, _), cells in zip(lines, table, strict=True):
-        for cell in filter(_WITH_COMMA.fullmatch, cells if separator != ";" else []):
+    for (number, line), cells in zip(lines, table, strict=True):
+        may_hold_one = separator != ";" and "," in line
+        for cell in filter(_WITH_COMMA.fullmatch, cells if may_hold_one else []):
             raise InputError(
                 f"{path}, line {number}: the comma in {cell!r} may mark decimals or thousands. "
                 "Write numbers such as 1234.5."
