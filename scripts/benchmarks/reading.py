@@ -25,11 +25,11 @@ _DENSE_BINS = 2500
 
 def run(data: Path) -> None:
     cool = data / "hic" / "GM12878.hg19.100kb.cis.cool"
-    hic = data / "hic" / "formats" / "GM12878.chr21_chr22.v9.hic"
     hictk, pandas = with_version("hictkpy"), with_version("pandas")
     with tempfile.TemporaryDirectory() as scratch, on_cores(1):
         dump, dense = Path(scratch, "chr1.dump.txt"), Path(scratch, "chr1.dense.txt")
         _write_text(dump, dense)
+        hic = _write_hic(Path(scratch, "genome.hic"), cool)
         rows = [
             *_compare(
                 "GM12878, 21 chromosomes, .cool",
@@ -37,7 +37,7 @@ def run(data: Path) -> None:
                 {with_version("cooler"): _cooler, hictk: _hictkpy},
                 {"zlib, only inflating bin2_id and count": _inflating(cool)},
             ),
-            *_compare("GM12878, chr21 and chr22, .hic", hic, {hictk: _hictkpy}, {}),
+            *_compare("The same as .hic", hic, {hictk: _hictkpy}, {}),
             *_compare("Simulated dump of 10 million lines", dump, {pandas: _pandas_dump}, {}),
             *_compare("Simulated dense text, 2,500 bins", dense, {pandas: _pandas_dense}, {}),
         ]
@@ -101,6 +101,16 @@ def _inflating(path: Path) -> Callable[[], object]:
             for row in range(0, len(column), column.chunks[0])
         ]
     return lambda: sum(len(zlib.decompress(chunk)) for chunk in chunks)
+
+
+def _write_hic(path: Path, cool: Path) -> Path:
+    store = cooler.Cooler(str(cool))
+    sizes = store.chromsizes.astype(int).to_dict()
+    writer = hictkpy.hic.FileWriter(path, sizes, _BIN_SIZE, tmpdir=path.parent, compression_lvl=6)
+    for chrom in sizes:
+        writer.add_pixels_from_dict(store.pixels().fetch(chrom).to_dict("list"))
+    writer.finalize()
+    return path
 
 
 def _write_text(dump: Path, dense: Path) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from gpuhic.backends.host import require_memory
-from gpuhic.backends.jit import compiled
+from gpuhic.backends.jit import compiled, compiled_inline
 from gpuhic.errors import InputError
 from gpuhic.genome.names import list_names, select_chroms
 
@@ -22,6 +22,7 @@ FORMATS = (
 
 # The two triangles of a matrix that was scaled and then printed differ in their last digits.
 _SYMMETRY_TOLERANCE = 1e-3
+_TILE = 64
 
 
 class ContactMap(ABC):
@@ -164,17 +165,41 @@ def _mirror(matrix: np.ndarray, tolerance: float) -> tuple[Any, ...]:
 
     Where both triangles are in use and disagree, returns one such pair and its two values.
     """
-    size, tile = len(matrix), 16
+    size, diagonal = len(matrix), np.empty(len(matrix), np.float32)
+    for index in range(size):
+        diagonal[index], matrix[index, index] = _count(matrix[index, index]), 0
     none: tuple[Any, ...] = (-1, -1, np.float32(0), np.float32(0))
-    disagreement, zero, uses_both = none, np.float32(0), False
-    for top in range(0, size, tile):
-        for column in range(np.uint64(top), np.uint64(size)):
-            for row in range(np.uint64(top), np.uint64(min(top + tile, int(column) + 1))):
-                upper = matrix[row, column] if matrix[row, column] > 0 else zero
-                lower = matrix[column, row] if matrix[column, row] > 0 else zero
-                count = max(upper, lower)
-                uses_both |= bool((lower > 0) & (upper > 0) & (row != column))
-                if disagreement[0] < 0 and abs(upper - lower) > tolerance * count:
-                    disagreement = (np.int64(row), np.int64(column), upper, lower)
-                matrix[row, column] = matrix[column, row] = count
+    disagreement, uses_both, turned = none, False, np.empty((_TILE, _TILE), np.float32)
+    for top in range(0, size, _TILE):
+        for left in range(top, size, _TILE):
+            tile = matrix[top : top + _TILE, left : left + _TILE]
+            opposite = matrix[left : left + _TILE, top : top + _TILE]
+            _transpose(opposite, turned)
+            for row in range(len(tile)):
+                uppers, lowers = matrix[top + row, left : left + _TILE], turned[row]
+                for column in range(len(uppers) if disagreement[0] < 0 else 0):
+                    upper, lower = _count(uppers[column]), _count(lowers[column])
+                    if abs(upper - lower) > tolerance * max(upper, lower):
+                        disagreement = (top + row, left + column, upper, lower)
+                        break
+                for column in range(len(uppers)):
+                    upper, lower = _count(uppers[column]), _count(lowers[column])
+                    uses_both |= bool((upper > 0) & (lower > 0))
+                    uppers[column] = max(upper, lower)
+            if left > top:
+                _transpose(tile, opposite)
+    for index in range(size):
+        matrix[index, index] = diagonal[index]
     return disagreement if uses_both else none
+
+
+@compiled_inline
+def _count(value: Any) -> Any:
+    return value if value > 0 else np.float32(0)
+
+
+@compiled_inline
+def _transpose(source: np.ndarray, target: np.ndarray) -> None:
+    for row in range(source.shape[0]):
+        for column in range(source.shape[1]):
+            target[column, row] = source[row, column]

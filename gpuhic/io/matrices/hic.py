@@ -13,6 +13,7 @@ import numpy as np
 from gpuhic.errors import InputError
 from gpuhic.io.files import damaged
 from gpuhic.io.matrices.base import ContactMap, choose_resolution
+from gpuhic.io.matrices.hic_blocks import HicBlocks
 
 _VERSIONS = range(6, 10)
 
@@ -25,7 +26,8 @@ class HicMap(ContactMap):
         self._lock = threading.Lock()
         self._vectors: dict[str, np.ndarray] = {}
         with self._reading():
-            self._check_header()
+            self._check_version()
+            self._blocks = HicBlocks(path)
             offered = hictkpy.MultiResFile(path).resolutions().tolist()
             if not offered:
                 raise InputError(
@@ -40,20 +42,16 @@ class HicMap(ContactMap):
 
     def _stored_counts(self, chrom: str, bins: range) -> np.ndarray:
         stored = self._stored(chrom, bins)
-        if not stored:
-            return np.zeros((len(bins), len(bins)), np.float32)
-        end = min(stored.stop * self.bin_size, self.chrom_sizes[chrom])
-        query = f"{chrom}\t{stored.start * self.bin_size}\t{end}"
         with self._reading():
-            pixels = self._file.fetch(query, count_type="float32", query_type="BED")
-            matrix = pixels.to_numpy("upper_triangle")
+            pixels = self._blocks.pixels(chrom, self.bin_size, stored)
+            matrix = self._from_pixels(chrom, stored, pixels)
         return np.pad(matrix, (0, len(bins) - len(stored))) if stored != bins else matrix
 
     def weight_names(self) -> list[str]:
         return list(self._weight_names)
 
     def _stored_weights(self, chrom: str, bins: range, name: str) -> np.ndarray:
-        with self._reading():
+        with self._reading(), self._lock:  # All of hictkpy's queries share one stream.
             if name not in self._vectors:
                 # The vectors of a .hic file divide, so this asks for them as they are stored.
                 self._vectors[name] = np.array(self._file.weights(name, divisive=True))
@@ -66,25 +64,19 @@ class HicMap(ContactMap):
     def _stored(self, chrom: str, bins: range) -> range:
         return range(bins.start, min(bins.stop, -(-self.chrom_sizes[chrom] // self.bin_size)))
 
-    def _check_header(self) -> None:
-        """hictkpy takes a half-finished download that ends in zeros for a map with no contacts."""
+    def _check_version(self) -> None:
         with self.path.open("rb") as file:
-            version, footer = struct.unpack("<4xiq", file.read(16))
-            if version not in _VERSIONS:
-                raise InputError(
-                    f"{self.path} is a .hic file of version {version}, and gpuhic reads versions "
-                    f"{_VERSIONS[0]} to {_VERSIONS[-1]}. Export its counts with Juicer's dump."
-                )
-            file.seek(footer + (8 if version >= 9 else 4))
-            if not any(file.read(4)):
-                raise damaged(self.path, "its index of matrices is missing")
+            (version,) = struct.unpack("<4xi", file.read(8))
+        if version not in _VERSIONS:
+            raise InputError(
+                f"{self.path} is a .hic file of version {version}, and gpuhic reads versions "
+                f"{_VERSIONS[0]} to {_VERSIONS[-1]}. Export its counts with Juicer's dump."
+            )
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
-        """One thread at a time, as all queries share one stream and one cache of blocks."""
         try:
-            with self._lock:
-                yield
+            yield
         except InputError:
             raise
         except (OSError, RuntimeError, MemoryError, LookupError, ValueError, struct.error) as error:

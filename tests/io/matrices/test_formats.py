@@ -11,8 +11,8 @@ from numpy.testing import assert_array_equal
 from gpuhic.errors import InputError, ResourceError
 from gpuhic.io.matrices.formats import open_map
 from tests.io.matrices import maps
+from tests.io.matrices.laid_out_hic import lay_out_hic
 from tests.io.matrices.maps import BIN, COUNTS, GENOME, read
-from tests.io.matrices.old_hic import write_old_hic
 
 
 def gzipped(write):
@@ -40,9 +40,9 @@ def npy(path, genome):
 WHOLE_GENOME = {
     "map.cool": maps.write_cool,
     "map.hic": maps.write_hic,
-    "v6.hic": lambda path, genome: write_old_hic(path, 6, genome),
-    "v7.hic": lambda path, genome: write_old_hic(path, 7, genome),
-    "v8.hic": lambda path, genome: write_old_hic(path, 8, genome),
+    "v6.hic": lambda path, genome: lay_out_hic(path, 6, genome),
+    "v7.hic": lambda path, genome: lay_out_hic(path, 7, genome),
+    "v8.hic": lambda path, genome: lay_out_hic(path, 8, genome),
     "map.matrix": maps.write_hicpro,
     "map.matrix.gz": gzipped(maps.write_hicpro),
 }
@@ -206,3 +206,17 @@ def test_real_files_of_other_tools_give_their_contacts(
 def test_real_files_that_go_beside_a_map_are_not_taken_for_one(real_data, name):
     with pytest.raises(InputError, match="is not a contact map"):
         open_map(str(real_data / "hic/formats" / name), **OPTIONS)
+
+
+@pytest.mark.parametrize("size", [1, 63, 64, 65, 200])
+def test_either_triangle_is_mirrored_and_one_odd_cell_is_named_at_any_size(tmp_path, size):
+    counts, path = maps.random_counts(200)[:size, :size] + 1, tmp_path / "chr22.npy"
+    for part in (np.triu(counts), np.tril(counts), np.where(np.tri(size), counts, np.nan), counts):
+        np.save(path, part)
+        assert_array_equal(read(path, resolution=BIN), counts)
+    if size > 1:
+        counts[size - 1, size // 3] += 5
+        np.save(path, counts)
+        pair = f"chr22:{size // 3 * BIN:,} and chr22:{(size - 1) * BIN:,} have"
+        with pytest.raises(InputError, match=pair):
+            read(path, resolution=BIN)
