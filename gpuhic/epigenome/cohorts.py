@@ -7,8 +7,7 @@ import numpy as np
 from scipy.special import ndtr, stdtr
 
 from gpuhic.epigenome.cooccurrence import cooccurrence
-from gpuhic.epigenome.linkage import link
-from gpuhic.epigenome.trees import Tree
+from gpuhic.epigenome.linkage import flat_clusters
 from gpuhic.stats.corrections import benjamini_hochberg
 from gpuhic.stats.resampling import Replicates
 
@@ -32,10 +31,8 @@ class Cohort:
         min_size = max(2, round(self.min_size * len(tracks) / len(self.codes)))
         total = np.zeros((self.labels, self.labels))
         for distances in self.distances:
-            tree = Tree(np.arange(len(tracks)), link(distances, tracks), len(tracks))
-            total += cooccurrence(
-                tree.clusters(self.cut), self.codes[tracks], self.labels, min_size
-            )
+            clusters = flat_clusters(distances, tracks, self.cut)
+            total += cooccurrence(clusters, self.codes[tracks], self.labels, min_size)
         return np.nan_to_num(total) / len(self.distances)
 
     def replicates(self, subsets: Iterable[np.ndarray], each: Map) -> Replicates:

@@ -17,15 +17,35 @@ def link(distances: np.ndarray, tracks: np.ndarray) -> np.ndarray:
     count = len(tracks)
     if count < 2:
         return np.empty((0, 4))
-    working = submatrix(distances, tracks)
-    np.fill_diagonal(working, np.inf)
-    pairs, heights = np.empty((count - 1, 2), np.uint32), np.empty(count - 1)
-    _join_all(working, pairs, heights, *np.zeros((3, count), np.int64))
+    pairs, heights = _joins(distances, tracks)
     order = np.argsort(heights, kind="stable")
     linkage = np.empty((count - 1, 4))
     linkage[:, 2] = heights[order]
     _name_nodes(pairs[order], np.arange(count), np.ones(count), linkage)
     return linkage
+
+
+def flat_clusters(distances: np.ndarray, tracks: np.ndarray, cut: float) -> np.ndarray:
+    """The clusters of that tree at `cut`, each numbered as one of its tracks is, from 1."""
+    pairs, heights = _joins(distances, tracks)
+    clusters = np.arange(1, len(tracks) + 1)
+    _pass_down(pairs[heights <= cut], clusters)
+    return clusters
+
+
+def _joins(distances: np.ndarray, tracks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows that are joined and their heights, in the order in which they are found."""
+    working, joins = submatrix(distances, tracks), max(0, len(tracks) - 1)
+    np.fill_diagonal(working, np.inf)
+    pairs, heights = np.empty((joins, 2), np.uint32), np.empty(joins)
+    _join_all(working, pairs, heights, *np.zeros((3, len(tracks)), np.int64))
+    return pairs, heights
+
+
+@compiled_in_place
+def _pass_down(pairs: np.ndarray, clusters: np.ndarray) -> None:
+    for join in range(len(pairs) - 1, -1, -1):
+        clusters[pairs[join, 0]] = clusters[pairs[join, 1]]
 
 
 @compiled_in_place

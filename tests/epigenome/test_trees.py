@@ -6,6 +6,7 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from gpuhic.epigenome.agreement import adjusted_rand_index
 from gpuhic.epigenome.cuts import choose_cut, silhouettes
+from gpuhic.epigenome.linkage import flat_clusters
 from gpuhic.epigenome.trees import CUTS, complete_linkage
 
 
@@ -22,6 +23,7 @@ def test_order_and_clusters_equal_scipys_also_with_tied_distances(seed):
     for cut, count in zip(CUTS, tree.cluster_counts(CUTS), strict=True):
         expected = hierarchy.fcluster(linkage, cut, "distance")
         assert adjusted_rand_score(tree.clusters(cut), expected) == 1
+        assert adjusted_rand_score(flat_clusters(distances, np.arange(40), cut), expected) == 1
         assert count == expected.max() == len(tree.bounds(cut)) - 1
 
 
