@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gpuhic.backends.jit import compiled_in_place
+from gpuhic.backends.jit import compiled_in_place, compiled_inline
 
 _NEWLINE, _TAB, _SPACE, _QUOTE, _POINT, _COMMA, _SEMICOLON, _PLUS, _MINUS = b'\n\t ".,;+-'
 _ZERO, _A, _E, _N = b"0aen"
@@ -60,14 +60,14 @@ def _parse(text: np.ndarray, separator: int, numbers: np.ndarray) -> int:
     return row
 
 
-@compiled_in_place
+@compiled_inline
 def _after_blanks(text: np.ndarray, at: np.uint64, separator: int) -> np.uint64:
     while text[at] == _SPACE or text[at] == _QUOTE or (text[at] == _TAB and separator != _TAB):
         at += _ONE
     return at
 
 
-@compiled_in_place
+@compiled_inline
 def _number(text: np.ndarray, start: np.uint64, point: int) -> tuple[float, np.uint64]:
     """The number at `start` and where it stops, which is `start` if there is none."""
     at = start + _ONE if text[start] == _MINUS else start
