@@ -9,7 +9,7 @@ import numpy as np
 from clusim.clustering import Clustering
 from clusim.sim import element_sim
 
-from benchmarks.timing import median_seconds, on_cores, print_table, with_version
+from benchmarks.timing import median_seconds, on_cores, print_table, take_turns, with_version
 from gpuhic import hic
 from gpuhic.backends.host import allowed_cores
 from gpuhic.options.hic import SweepOptions
@@ -50,13 +50,21 @@ def run(data: Path) -> None:
             ],
         )
         _inconsistency(ensemble)
+    _scaling(ensemble)
+
+
+def _scaling(ensemble: partial) -> None:
+    """A shared machine's speed drifts within seconds, so each turn is set beside its neighbour."""
     counts = sorted({1, 2, allowed_cores()})
-    seconds = median_seconds({str(n): partial(ensemble, runs=1_000, nproc=n) for n in counts}, 15)
-    print_table(
-        "1,000 runs on GM12878 chr10 at gamma 0.75",
-        ["cores", "seconds", "speed-up"],
-        [[n, f"{s:.2f}", f"{seconds['1'] / s:.2f}"] for n, s in seconds.items()],
-    )
+    times = take_turns({str(n): partial(ensemble, runs=1_000, nproc=n) for n in counts}, 40)
+    rows = []
+    for cores, seconds in times.items():
+        low, middle, high = np.quantile(np.divide(times["1"], seconds), [0.25, 0.5, 0.75])
+        rows.append(
+            [cores, f"{np.median(seconds):.2f}", f"{middle:.2f}", f"{low:.2f} to {high:.2f}"]
+        )
+    header = ["cores", "seconds", "speed-up", "its quartiles"]
+    print_table("1,000 runs on GM12878 chr10 at gamma 0.75, 40 times", header, rows)
 
 
 def _balanced(data: Path, cells: str, chrom: str) -> tuple[np.ndarray, np.ndarray]:

@@ -15,14 +15,18 @@ from threadpoolctl import threadpool_limits
 
 
 def median_seconds(jobs: Mapping[str, Callable[[], object]], repeats: int = 5) -> dict[str, float]:
-    """Each job's median time, after a warm-up. They take turns, so drift hits all alike."""
+    return {name: statistics.median(times) for name, times in take_turns(jobs, repeats).items()}
+
+
+def take_turns(jobs: Mapping[str, Callable[[], object]], repeats: int) -> dict[str, list[float]]:
+    """Each job's times, after a warm-up. They take turns, so drift hits all alike."""
     times: dict[str, list[float]] = {name: [] for name in jobs}
     for _ in range(repeats + 1):
         for name, job in jobs.items():
             started = time.perf_counter()
             job()
             times[name].append(time.perf_counter() - started)
-    return {name: statistics.median(seconds[1:]) for name, seconds in times.items()}
+    return {name: seconds[1:] for name, seconds in times.items()}
 
 
 def time_command(folder: Path, *words: str) -> tuple[float, int]:
