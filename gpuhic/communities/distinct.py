@@ -36,7 +36,7 @@ class Layout(NamedTuple):
 
 def distinct_communities(labels: np.ndarray) -> tuple[Communities, Layout]:
     """`labels` is runs x bins, and each run's are numbered from 0."""
-    by_block, block = _distinct_rows(labels.T)
+    by_block, block = _blocks(labels)
     counts = labels.max(axis=1).astype(np.int32) + 1
     run_start = counts.cumsum(dtype=np.int32) - counts
     named = by_block + run_start
@@ -55,13 +55,15 @@ def distinct_communities(labels: np.ndarray) -> tuple[Communities, Layout]:
     return found, Layout(community, run_start, block)
 
 
-def _distinct_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The different rows in order of first appearance, and which of them each row is."""
-    rows = np.ascontiguousarray(rows)
-    kinds: dict[bytes, int] = {}
-    as_bytes = rows.view(f"V{rows[0].nbytes}").ravel().tolist()
-    kind = np.array([kinds.setdefault(row, len(kinds)) for row in as_bytes])
-    return np.frombuffer(b"".join(kinds), rows.dtype).reshape(len(kinds), -1), kind
+def _blocks(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The labels as blocks x runs, and each bin's block."""
+    # Most bins never part from their neighbour, which is far quicker to see.
+    parts = np.r_[True, (labels[:, 1:] != labels[:, :-1]).any(axis=0)]
+    columns = np.ascontiguousarray(labels[:, parts].T)
+    blocks: dict[bytes, int] = {}
+    block = np.array([blocks.setdefault(column.tobytes(), len(blocks)) for column in columns])
+    by_block = np.frombuffer(b"".join(blocks), labels.dtype).reshape(len(blocks), -1)
+    return by_block, block[parts.cumsum() - 1]
 
 
 @compiled

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 import numpy as np
 import xxhash
@@ -47,7 +47,7 @@ def write_region(path: Path, swept: SweptRegion, ensembles: Mapping[float, Ensem
         smallest_type = np.min_scalar_type(ensemble.labels.max())
         arrays[f"labels_{gamma}"] = ensemble.labels.astype(smallest_type)
         arrays[f"modularity_{gamma}"] = ensemble.modularity
-    np.savez_compressed(path, **arrays)
+    _write_arrays(path, arrays)
 
 
 def read_region(path: Path) -> SweptRegion:
@@ -74,12 +74,20 @@ def resampled_file(region: str) -> str:
 
 
 def write_resampled(path: Path, resampled: Resampled) -> None:
-    np.savez_compressed(path, **asdict(resampled))
+    _write_arrays(path, asdict(resampled))
 
 
 def read_resampled(path: Path) -> Resampled:
     with opened(path) as stored:
         return Resampled(**{field.name: stored[field.name][()] for field in fields(Resampled)})
+
+
+def _write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
+    """As `np.savez_compressed`, which takes three times as long, for files a seventh smaller."""
+    with ZipFile(path, "w", ZIP_DEFLATED, compresslevel=3) as archive:
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, array)
 
 
 @contextmanager
