@@ -30,7 +30,6 @@ def prepare(network: Network, gamma: float) -> Objective:
     return Objective(stacked, shortlists)
 
 
-@compiled
 def run_louvain(
     objective: Objective,
     rows: np.ndarray,
@@ -40,14 +39,30 @@ def run_louvain(
     scores: np.ndarray,
 ) -> None:
     """Make one run for each key, and write its labels and the sum of the matrix inside them."""
-    stacked, shortlists = objective
+    (stacked, shortlists), streams = objective, keys.copy()
+    # Chosen here, so that the first sweep after an install compiles only the opening that it needs.
+    if rule == BEST:
+        open_by_shortlists(stacked, shortlists, rows, streams, labels)
+    else:
+        open_by_scans(stacked, rule, streams, labels)
+    _finish(stacked, rows, rule, streams, labels, scores)
+
+
+@compiled
+def _finish(
+    stacked: np.ndarray,
+    rows: np.ndarray,
+    rule: int,
+    streams: np.ndarray,
+    labels: np.ndarray,
+    scores: np.ndarray,
+) -> None:
+    """Go on from each run's labels and random stream as its opening left them."""
     size = len(rows)
-    for run in range(len(keys)):
-        stream = keys[run : run + 1].copy()
-        if rule == BEST:
-            opened = open_by_shortlists(stacked, shortlists, rows, stream)
-        else:
-            opened = open_by_scans(stacked, rule, stream)
+    for run in range(len(streams)):
+        stream, opened = streams[run : run + 1], np.empty(size, np.int32)
+        for node in range(size):
+            opened[node] = labels[run, node]
         bins = start_level(stacked, rows, opened)
         changed = settle(bins, rule, stream) or bins.alive[0] < size
         while changed:

@@ -28,8 +28,8 @@ class _Scans(NamedTuple):
 
 
 @compiled
-def open_by_scans(stacked: np.ndarray, rule: int, stream: np.ndarray) -> np.ndarray:
-    """Sweep the bins, each alone at first, while most of them move, and give their labels."""
+def open_by_scans(stacked: np.ndarray, rule: int, streams: np.ndarray, labels: np.ndarray) -> None:
+    """For each run, sweep the bins, each alone at first, while most of them move."""
     size, width = len(stacked) - 1, stacked.shape[1]
     scans = _Scans(
         stacked,
@@ -39,20 +39,22 @@ def open_by_scans(stacked: np.ndarray, rule: int, stream: np.ndarray) -> np.ndar
         linked=np.empty(size + 1, np.bool_),
     )
     label, order = scans.label[:size], np.zeros(width, np.uint32)
-    for node in range(size):
-        label[node] = node
-    while True:
-        key = draw(stream[0], -1)
-        shuffle(order[:size], key)
-        count, moves = close_gaps(label), 0
-        for start in range(0, size, SIDE):
-            _weigh(scans, order[start:], count)
-            moves += _visit(scans, order[start : min(start + SIDE, size)], count, rule, key)
-        # A sweep that moves nothing is left for `settle` to repeat, which ends the level.
-        if moves > 0:
-            stream[0] = key
-        if moves <= size // 2:
-            return label
+    for run in range(len(streams)):
+        for node in range(size):
+            label[node] = node
+        moves = size
+        while moves > size // 2:
+            key = draw(streams[run], -1)
+            shuffle(order[:size], key)
+            count, moves = close_gaps(label), 0
+            for start in range(0, size, SIDE):
+                _weigh(scans, order[start:], count)
+                moves += _visit(scans, order[start : min(start + SIDE, size)], count, rule, key)
+            # A sweep that moves nothing is left for `settle` to repeat, which ends the level.
+            if moves > 0:
+                streams[run] = key
+        for node in range(size):
+            labels[run, node] = label[node]
 
 
 @compiled_in_place

@@ -70,9 +70,13 @@ def shortlist(matrix: np.ndarray) -> Shortlists:
 
 @compiled
 def open_by_shortlists(
-    stacked: np.ndarray, shortlists: Shortlists, rows: np.ndarray, stream: np.ndarray
-) -> np.ndarray:
-    """Sweep the bins, each alone at first, while this is the quicker way, and give their labels."""
+    stacked: np.ndarray,
+    shortlists: Shortlists,
+    rows: np.ndarray,
+    streams: np.ndarray,
+    labels: np.ndarray,
+) -> None:
+    """For each run, sweep the bins, each alone at first, while this is the quicker way."""
     size = len(stacked) - 1
     opening = _Opening(
         stacked,
@@ -87,22 +91,25 @@ def open_by_shortlists(
         linked=np.empty(size + 1, np.bool_),
         weighed_for=np.empty(size, np.int32),
     )
-    opening.used[0] = 0
-    for node in range(size):
-        opening.label[node], opening.roster[node, 0] = node, node
-        opening.members[node], opening.row_of[node] = 1, _NO_ROW
     order = np.empty(size, np.int32)
-    while True:
-        key = draw(stream[0], -1)
-        shuffle(order, key)
-        moves, scans = _sweep(opening, shortlists, order)
-        # A sweep that moves nothing is left for `settle` to repeat, which ends the level.
-        if moves > 0:
-            stream[0] = key
-        # A quarter as many bins will move next time. With summed rows, each costs as one scan
-        # does here, or as ten searches.
-        if moves / 4 <= scans + size / 10:
-            return opening.label
+    for run in range(len(streams)):
+        opening.used[0] = 0
+        for node in range(size):
+            opening.label[node], opening.roster[node, 0] = node, node
+            opening.members[node], opening.row_of[node] = 1, _NO_ROW
+        while True:
+            key = draw(streams[run], -1)
+            shuffle(order, key)
+            moves, scans = _sweep(opening, shortlists, order)
+            # A sweep that moves nothing is left for `settle` to repeat, which ends the level.
+            if moves > 0:
+                streams[run] = key
+            # A quarter as many bins will move next time. With summed rows, each costs as one scan
+            # does here, or as ten searches.
+            if moves / 4 <= scans + size / 10:
+                break
+        for node in range(size):
+            labels[run, node] = opening.label[node]
 
 
 @compiled_in_place
