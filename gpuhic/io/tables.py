@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from gpuhic.io.files import require_file
@@ -18,7 +19,11 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
         changed = {cell: _as_text(cell) for cell in safe[column].dropna().unique()}
         if any(cell != text for cell, text in changed.items()):
             safe[column] = safe[column].map(changed)
-    safe.to_csv(path, sep="\t", index=False, float_format="%.8g", lineterminator="\n")
+    # Values repeat, and pandas would format each cell on its own. Adding 0 turns -0 into 0.
+    for column in safe.select_dtypes("floating"):
+        codes, values = pd.factorize(safe[column])
+        safe[column] = np.array([*map("{:.8g}".format, (values + 0.0).tolist()), ""], object)[codes]
+    safe.to_csv(path, sep="\t", index=False, lineterminator="\n")
 
 
 def read_table(path: Path, text_columns: list[str]) -> pd.DataFrame:
