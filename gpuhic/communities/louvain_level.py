@@ -66,7 +66,7 @@ def start_level(stacked: np.ndarray, rows: np.ndarray, names: np.ndarray) -> Lev
         order=np.empty(size, np.int32),
         pulls=np.empty(count, stacked.dtype),
         linked=np.empty(count + 1, np.bool_),
-        none=stacked.dtype.type(np.iinfo(stacked.dtype).min),
+        none=stacked.dtype.type(-1 << (8 * stacked.itemsize - 1)),
     )
     start = 0
     for node in range(size):

@@ -63,8 +63,9 @@ def shortlist(matrix: np.ndarray) -> Shortlists:
                     partners[rank], links[rank] = other, strength
                     weakest = links[length - 1]
         for rank in range(_LISTED):
-            found.partners[node, rank] = partners[rank]
-            found.reach[node, rank] = links[rank : rank + _SMALL].sum()
+            found.partners[node, rank], found.reach[node, rank] = partners[rank], 0
+            for strength in links[rank : rank + _SMALL]:
+                found.reach[node, rank] += strength
     return found
 
 

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -196,3 +198,13 @@ def test_a_damaged_ensemble_is_named_and_the_cure_works(matrix, tmp_path):
     stored.unlink()
     hic.sweep(matrix, tmp_path, **QUICK)
     assert contents(tmp_path) == before
+
+
+def test_a_second_sweep_loads_none_of_the_slow_libraries(matrix, tmp_path):
+    """One `.sum()` or `np.iinfo` in compiled code would have Numba import SciPy's BLAS."""
+    command = [sys.executable, "-X", "importtime", "-m", "gpuhic", "hic", "sweep", matrix]
+    command += ["-o", tmp_path, "--runs", "2", "--device", "cpu", "--no-plots", "--force"]
+    for _ in range(2):
+        log = subprocess.run(command, check=True, capture_output=True, text=True).stderr
+    imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
+    assert imported & {"numba", "scipy.linalg", "matplotlib", "cooler"} == {"numba"}
