@@ -117,6 +117,13 @@ def why_no_gpu() -> str | None:
     return None
 
 
+def disagreement(device: str, results: str) -> DeviceError:
+    return DeviceError(
+        f"{device} and the CPU gave different {results}, so the GPU's are not used. Run with "
+        "--device cpu, and report this with the output of nvidia-smi."
+    )
+
+
 def first_line(error: Exception) -> str:
     return (str(error).strip() or type(error).__name__).splitlines()[0]
 

@@ -9,11 +9,11 @@ from typing import get_args
 
 import numpy as np
 
+from gpuhic.backends.gpu import disagreement
 from gpuhic.backends.workers import Workers
 from gpuhic.communities.louvain_cpu import Objective, prepare, run_louvain
 from gpuhic.communities.louvain_gpu import GpuLouvain
 from gpuhic.communities.network import Network, padded_matrix
-from gpuhic.errors import DeviceError
 from gpuhic.options.hic import MoveName
 
 # About 10 ms of work: short enough to share out evenly, and for Ctrl-C to act at once.
@@ -124,9 +124,5 @@ class Louvain:
         gamma = max(found, key=lambda gamma: found[gamma][0][-1].max())
         on_cpu = self._run_on_cpu({gamma: keys[gamma][-1:]})[gamma]
         if not all(map(np.array_equal, on_cpu, (part[-1:] for part in found[gamma]))):
-            raise DeviceError(
-                f"{self._workers.label} and the CPU gave different partitions at gamma {gamma:g}, "
-                "so the GPU's are not used. Run with --device cpu, and report this with the "
-                "output of nvidia-smi."
-            )
+            raise disagreement(self._workers.label, f"partitions at gamma {gamma:g}")
         self._gpu_is_checked = True

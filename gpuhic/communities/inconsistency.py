@@ -1,13 +1,16 @@
 """Partition inconsistency (PaI) and membership inconsistency (MeI) of an ensemble."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gpuhic.backends.gpu import disagreement
 from gpuhic.backends.workers import Workers
 from gpuhic.communities.distinct import Communities, Layout, distinct_communities
 from gpuhic.communities.overlaps import ONE, Overlaps, sum_overlaps
+
+_RUNS_TO_CHECK = 50  # More than a warp has lanes, and about a millisecond of a core.
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,8 @@ class Inconsistency:
 
 def measure(ensembles: Sequence[np.ndarray], workers: Workers) -> list[Inconsistency]:
     """Each ensemble is runs x bins, with each run's communities numbered from 0."""
+    if workers.gpu is not None and ensembles:
+        _check_gpu(ensembles[-1][:_RUNS_TO_CHECK], workers)
     described: list[tuple[Communities, Layout]] = []
 
     def describe() -> Iterator[Communities]:
@@ -46,6 +51,13 @@ def measure(ensembles: Sequence[np.ndarray], workers: Workers) -> list[Inconsist
 
     sums = sum_overlaps(describe(), workers)
     return [_from_sums(*one, overlaps) for one, overlaps in zip(described, sums, strict=True)]
+
+
+def _check_gpu(labels: np.ndarray, workers: Workers) -> None:
+    found = [distinct_communities(labels)[0]]
+    (on_gpu,), (on_cpu,) = (sum_overlaps(found, w) for w in (workers, replace(workers, gpu=None)))
+    if not all(map(np.array_equal, on_gpu, on_cpu)):
+        raise disagreement(workers.label, "values of PaI and MeI")
 
 
 def _from_sums(found: Communities, layout: Layout, overlaps: Overlaps) -> Inconsistency:

@@ -7,6 +7,7 @@ import pytest
 
 from gpuhic.backends.workers import start_workers
 from gpuhic.communities.inconsistency import measure
+from gpuhic.errors import DeviceError
 
 
 def noisy_runs(runs, bins, communities):
@@ -37,6 +38,13 @@ def test_the_most_bins_do_not_overflow(gpu):
 
 def test_the_kernel_has_no_race_and_stays_in_bounds(checked_gpu):
     assert_same_as_cpu(checked_gpu, [noisy_runs(37, 8, 3), noisy_runs(1, 4, 2)])
+
+
+def test_a_gpu_that_differs_from_the_cpu_stops_the_job(gpu, monkeypatch):
+    download = gpu.download
+    monkeypatch.setattr(gpu, "download", lambda array: download(array) + 1)
+    with pytest.raises(DeviceError, match=r"different values of PaI and MeI, .* --device cpu"):
+        assert_same_as_cpu(gpu, [noisy_runs(5, 9, 3)])
 
 
 def test_a_small_gpu_uses_fewer_blocks(emulate):
