@@ -25,7 +25,8 @@ def main() -> None:
             axes.text(1.08 * max(ratio, 1), bar.get_center()[1], f"{ratio:g}", va="center")
         axes.set(xscale="log", xlim=(0.8, 400), ylim=(len(names) - 0.4, -0.6))
         axes.set_xticks([1, GOAL, 10, 100], ["1", str(GOAL), "10", "100"])
-        axes.set_xlabel(f"Times as fast as the peer, on one core (grey: under {GOAL})")
+        key = f" (grey: under {GOAL})" if min(ratios) < GOAL else ""
+        axes.set_xlabel(f"Times as fast as the peer, on one core{key}")
         figure.savefig(DOCS / "images" / "speed.png")
 
 

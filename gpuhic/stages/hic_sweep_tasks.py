@@ -22,7 +22,7 @@ from gpuhic.stages.hic_room import MapJob
 
 # Every region is read before any is swept, to find bad input early. This much is not read again.
 KEPT_BYTES = 500_000_000
-USUAL_GAMMAS, USUAL_RUNS = 25, 250
+USUAL_GAMMAS, USUAL_RUNS = 25, 600
 
 
 def memory_needed(options: MapOptions, bins: int, cores: int) -> int:
@@ -37,7 +37,7 @@ def sweep_size(options: SweepOptions, source: MapInput, cores: int) -> MapJob:
         return max(memory_needed(options, bins, cores), resampling)
 
     gammas, runs = len(options.gamma or range(USUAL_GAMMAS)), options.runs or USUAL_RUNS
-    return MapJob("Sweeping", [source], memory, gammas * (70 + runs / 20) + 400)
+    return MapJob("Sweeping", [source], memory, gammas * (70 + runs / 10) + 400)
 
 
 class RegionTasks:
